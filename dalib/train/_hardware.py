@@ -29,3 +29,9 @@ def pick_precision(name: str, device: torch.device) -> str:
         features = torch.cpu.get_capabilities()
         native = any(features.get(flag) for flag in ("avx512_bf16", "amx_bf16"))
     return "bfloat16" if native else "float32"
+
+
+def sparse_pays(device: torch.device, dtype: torch.dtype) -> bool:
+    """Skipping zeros is bound by the cache, so wider or faster dense products outrun it."""
+    narrow = torch.backends.cpu.get_cpu_capability() == "AVX2"
+    return narrow and device.type == "cpu" and dtype == torch.float32

@@ -1,6 +1,7 @@
 """The tuned trainer against plain autograd."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from torch.nn.utils import parameters_to_vector
 
 from dalib.data import coloured_mnist
 from dalib.train import IrmRecipe, irm_loss, irm_mlp, train_irm, train_irm_tuned
-from dalib.train._hardware import pick_device, pick_precision
+from dalib.train._hardware import pick_device, pick_precision, sparse_pays
 from dalib.train._irm_tuned import TunedObjective
 
 SHORT = IrmRecipe(steps=20, warmup_steps=10)
@@ -41,6 +42,7 @@ def errors(sources, plain_sources, *, hidden, seed, penalty, precision="float32"
     return abs(loss.item() / expected.item() - 1), gap.item()
 
 
+@pytest.mark.parametrize("sparse", [False, True])
 @settings(max_examples=15)
 @given(
     n=st.sampled_from([1, 7, 3000]),
@@ -49,9 +51,10 @@ def errors(sources, plain_sources, *, hidden, seed, penalty, precision="float32"
     seed=st.integers(0, 99),
     penalty=st.sampled_from([0.0, 1.0, 9e4]),
 )
-def test_loss_and_gradients_match_autograd(n, p, hidden, seed, penalty):
+def test_loss_and_gradients_match_autograd(sparse, n, p, hidden, seed, penalty):
     sources, _ = coloured_mnist(p=p, n=n, seed=seed)
-    assert max(errors(sources, sources, hidden=hidden, seed=seed, penalty=penalty)) < 1e-3
+    with patch("dalib.train._irm_tuned.sparse_pays", return_value=sparse):
+        assert max(errors(sources, sources, hidden=hidden, seed=seed, penalty=penalty)) < 1e-3
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
@@ -101,6 +104,20 @@ def test_distances_match_the_parameters():
 def test_bfloat16_is_picked_only_where_it_is_native(monkeypatch, flags, expected):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: flags)
     assert pick_precision("auto", torch.device("cpu")) == expected
+
+
+@pytest.mark.parametrize(
+    ("instructions", "device", "dtype", "expected"),
+    [
+        ("AVX2", "cpu", torch.float32, True),
+        ("AVX2", "cpu", torch.bfloat16, False),
+        ("AVX2", "cuda", torch.float32, False),
+        ("AVX512", "cpu", torch.float32, False),
+    ],
+)
+def test_zeros_are_skipped_only_in_float32_on_avx2(instructions, device, dtype, expected):
+    with patch("torch.backends.cpu.get_cpu_capability", return_value=instructions):
+        assert sparse_pays(torch.device(device), dtype) == expected
 
 
 def test_a_missing_device_and_a_foreign_model_are_refused():
