@@ -62,10 +62,13 @@ def run(settings: Settings) -> dict[str, Any]:
     plain, painted = test[0::2], skewed(test[1::2], shift=settings["shift"], seed=seeds[0])
     plain, painted = plain[: settings["probe_rows"]], painted[: settings["probe_rows"]]
     probe = [(plain.rgb(), plain.labels), (mnist_m(painted, photos, seed=seeds[2]), painted.labels)]
-    terms = {}
+    terms, path = {}, []
 
     def measure(step: int, model: DannModel) -> None:
-        if settings["probe_rows"] and step / settings["steps"] in PROBED_TIMES:
+        if not settings["probe_rows"]:
+            return
+        path.append(f"{accuracy(model, *labelled(*probe[1], model)):.4f}")
+        if step / settings["steps"] in PROBED_TIMES:
             terms[step] = _terms(model, probe)
 
     mix = train_dann(
@@ -87,4 +90,6 @@ def run(settings: Settings) -> dict[str, Any]:
         "mix_error": np.abs(mix - target_mix).sum() / 2,
     }
     rounded = {name: round(float(value), 5) for name, value in metrics.items()}
-    return rounded | (curves(pd.DataFrame(terms).T.round(4)) if terms else {})
+    if not terms:
+        return rounded
+    return rounded | curves(pd.DataFrame(terms).T.round(4)) | {"accuracy_path": " ".join(path)}

@@ -87,4 +87,5 @@ def test_measuring_the_terms_leaves_training_as_it_was():
     plain, probed = _dann.run(settings), _dann.run(settings | {"probe_rows": 80})
     assert plain.items() < probed.items()
     assert probed["curve_step"] == "3"
+    assert len(probed["accuracy_path"].split()) == 4  # the start, and each of the three rounds
     assert float(probed["curve_kl_low"]) <= float(probed["curve_kl"])
