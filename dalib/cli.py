@@ -17,6 +17,7 @@ _EXTRAS = {"torch": "train", "mlxtend": "train", "filelock": "train", "distribut
 _SUMMARIES = {
     "table1": (["n", "p"], ["train_accuracy", "test_accuracy"]),
     "figure3": (["shift", "method"], ["source_accuracy", "target_accuracy"]),
+    "figure3_ganin": (["shift", "method"], ["source_accuracy", "target_accuracy"]),
     "figure4": (["n", "p"], ["train_accuracy", "test_accuracy"]),
     "figure5": (["schedule"], ["train_accuracy", "test_accuracy"]),
     "repair": (["method", "p"], ["train_accuracy", "test_accuracy"]),
@@ -51,6 +52,7 @@ def _reproduce(options: argparse.Namespace) -> int:
         print(table.round(3).to_string(index=False))
         others: dict[str, Callable[..., object]] = {
             "figure3": plots.figure3,
+            "figure3_ganin": plots.figure3,
             "figure5": plots.figure5,
             "repair": partial(plots.figure4, by="method"),
         }

@@ -1,4 +1,4 @@
-"""Figure 3's grid, and one run of it."""
+"""Figure 3's grids, and one run."""
 
 from dataclasses import asdict, fields
 from itertools import product
@@ -20,15 +20,26 @@ PROBED_TIMES = (0.05, 0.25, 1.0)
 PROBED_TERMS = ["source_risk", "kl", "delta", "zeta", "tau", "singular_mass", "target_excess"]
 
 
-def figure3(quick: bool) -> list[Settings]:
-    recipe = DannRecipe(steps=1500, batch=32, learning_rate=0.02) if quick else DannRecipe()
-    shared = {"maps": "8 16" if quick else "32 48", **asdict(recipe)}
-    shared["probe_rows"] = 0 if quick else 2000
+def _arms(quick: bool, recipe: Settings) -> list[Settings]:
+    shared = {"maps": "8 16" if quick else "32 48", **recipe, "probe_rows": 0 if quick else 2000}
     arms = list(product(("none", "mild", "strong"), ("naive", "oracle", "estimated")))
     return [{"shift": "none", "method": "source_only", **shared, "reversal": 0.0}] + [
         {"shift": shift, "method": method, **shared}
         for shift, method in (arms[:1] + arms[-3:] if quick else arms)
     ]
+
+
+def figure3(quick: bool) -> list[Settings]:
+    """This recipe was chosen on held-out training digits, painted with other photographs."""
+    steps = 1500 if quick else 3000
+    recipe = DannRecipe(steps=steps, batch=32, learning_rate=0.001, optimiser="adam")
+    return _arms(quick, {"normalise": True, **asdict(recipe)})
+
+
+def figure3_ganin(quick: bool) -> list[Settings]:
+    """A record that names no optimiser and no normalisation is of Ganin et al.'s recipe."""
+    recipe = DannRecipe(steps=1500, batch=32, learning_rate=0.02) if quick else DannRecipe()
+    return _arms(quick, {k: v for k, v in asdict(recipe).items() if k != "optimiser"})
 
 
 @torch.no_grad()
@@ -57,7 +68,7 @@ def run(settings: Settings) -> dict[str, Any]:
     target = skewed(train, shift=settings["shift"], seed=seeds[0])
     target_mix = np.bincount(target.labels, minlength=10) / len(target)
     first, second = map(int, settings["maps"].split())
-    model = dann_cnn(maps=(first, second), seed=seed)
+    model = dann_cnn(maps=(first, second), normalise=settings.get("normalise", False), seed=seed)
     # The probe's two domains share no digit with each other, or with the training data.
     plain, painted = test[0::2], skewed(test[1::2], shift=settings["shift"], seed=seeds[0])
     plain, painted = plain[: settings["probe_rows"]], painted[: settings["probe_rows"]]
@@ -76,7 +87,7 @@ def run(settings: Settings) -> dict[str, Any]:
         (train.rgb(), train.labels),
         mnist_m(target, photos, seed=seeds[1]),
         class_mix={"oracle": target_mix, "estimated": "estimated"}.get(settings["method"]),
-        recipe=DannRecipe(**{field.name: settings[field.name] for field in fields(DannRecipe)}),
+        recipe=DannRecipe(**{f.name: settings.get(f.name, f.default) for f in fields(DannRecipe)}),
         seed=seed,
         device=settings["device"],
         callback=measure,

@@ -16,6 +16,7 @@ from dalib.train._hardware import pick_device, pick_precision
 EXPERIMENTS = {
     "table1": ("table1.csv", _irm.table1, _irm.run),
     "figure3": ("figure3.csv", _dann.figure3, _dann.run),
+    "figure3_ganin": ("figure3_ganin.csv", _dann.figure3_ganin, _dann.run),
     "figure4": ("table1.csv", _irm.table1, _irm.run),
     "figure5": ("figure5.csv", _irm.figure5, _irm.run),
     "repair": ("repair.csv", _irm.repair, _irm.run),
@@ -53,7 +54,7 @@ def reproduce(
 
     Parameters
     ----------
-    name : "table1", "figure3", "figure4", "figure5" or "repair"
+    name : "table1", "figure3", "figure3_ganin", "figure4", "figure5" or "repair"
     seeds : int, optional
         Seeds 0 to ``seeds - 1`` are run: 3 by default, or 1 if ``quick``.
     quick : bool
@@ -73,14 +74,14 @@ def reproduce(
         if value is not None and value < 1:
             raise ValueError(f"{option} must be at least 1, got {value}")
     file, grid, run = EXPERIMENTS[name]
-    if name == "figure3":
+    if run is _dann.run:
         if precision not in ("auto", "float32"):
-            raise ValueError(f"figure3 trains in float32 only, got precision {precision!r}")
+            raise ValueError(f"{name} trains in float32 only, got precision {precision!r}")
         precision = "float32"
     where = pick_device(device)
     shared = {
         "data": "embedded" if quick else "full",
-        "data_checksum": checksum(full=not quick, photos=name == "figure3"),
+        "data_checksum": checksum(full=not quick, photos=run is _dann.run),
         "device": str(where),
         "precision": pick_precision(precision, where),
     }

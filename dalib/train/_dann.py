@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,22 +17,32 @@ from dalib.train._tensors import class_logits, labelled, logits, unlabelled
 
 ROUNDS = 20  # the source's class mix is fixed within a round
 PROBE_ROWS = 5000
+# Name -> the optimiser, and the share of its rate that is left at time t.
+OPTIMISERS: dict[str, tuple[Callable[..., torch.optim.Optimizer], Callable[[float], float]]] = {
+    "sgd": (partial(torch.optim.SGD, momentum=0.9), lambda t: (1 + 10 * t) ** -0.75),
+    "adam": (partial(torch.optim.Adam, betas=(0.5, 0.999), fused=True), lambda t: 1 - t),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class DannRecipe:
-    """SGD with momentum 0.9 on ``batch`` rows of each domain; the defaults are Ganin et al.'s.
+    """``steps`` updates on ``batch`` rows of each domain; the defaults are Ganin et al.'s.
 
-    As t goes from 0 to 1, the rate is ``learning_rate`` / (1 + 10t)^0.75 and the adversary's
-    weight is ``reversal`` tanh(5t). With ``reversal`` 0, only the source is used.
+    As t goes from 0 to 1, the adversary's weight is ``reversal`` tanh(5t). With ``reversal`` 0,
+    only the source is used. The ``optimiser`` "sgd" has momentum 0.9 and the rate
+    ``learning_rate`` / (1 + 10t)^0.75. "adam" has momentum 0.5 and the rate ``learning_rate``
+    (1 - t): it swings less, and wants a rate near 0.001.
     """
 
     steps: int = 10_000
     batch: int = 64
     learning_rate: float = 0.01
     reversal: float = 1.0
+    optimiser: str = "sgd"
 
     def __post_init__(self) -> None:
+        if self.optimiser not in OPTIMISERS:
+            raise ValueError(f'optimiser must be "sgd" or "adam", got {self.optimiser!r}')
         if not (min(self.steps, self.batch, self.learning_rate) > 0 and self.reversal >= 0):
             raise ValueError(f"settings must be positive (reversal may be 0), got {self}")
 
@@ -131,7 +142,8 @@ def train_dann(
     counts = np.bincount(labels)
     mix = _first_mix(class_mix, counts)
     probe, target_probe = (rng.permutation(len(rows))[:PROBE_ROWS] for rows in (x, x_target))
-    optimiser = torch.optim.SGD(model.parameters(), momentum=0.9)
+    make_optimiser, decay = OPTIMISERS[recipe.optimiser]
+    optimiser = make_optimiser(model.parameters())
     ends = np.unique(np.linspace(0, recipe.steps, ROUNDS + 1).astype(int)).tolist()
     if callback:
         callback(0, model.eval())
@@ -151,7 +163,7 @@ def train_dann(
         model.train()
         for step, (rows, target_rows) in zip(steps, batches.to(x.device), strict=True):
             t = step / recipe.steps
-            optimiser.param_groups[0]["lr"] = recipe.learning_rate / (1 + 10 * t) ** 0.75
+            optimiser.param_groups[0]["lr"] = recipe.learning_rate * decay(t)
             optimiser.zero_grad()
             reversal = recipe.reversal * float(np.tanh(5 * t))
             loss = dann_loss(model, x[rows], y[rows], x_target[target_rows], reversal=reversal)

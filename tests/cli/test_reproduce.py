@@ -10,7 +10,7 @@ def tiny_grids(monkeypatch, tmp_path):
     """The real quick grids and runners, for a few steps of small networks."""
     monkeypatch.chdir(tmp_path)
     for name, (file, grid, run) in list(_reproduce.EXPERIMENTS.items()):
-        small = {"steps": 2} | ({} if name == "figure3" else {"n": 400, "hidden": 8})
+        small = {"steps": 2} | ({} if "figure3" in name else {"n": 400, "hidden": 8})
 
         def tiny(quick, grid=grid, small=small):
             return [cell | small for cell in grid(quick)]
@@ -23,6 +23,7 @@ def tiny_grids(monkeypatch, tmp_path):
     [
         ("table1", "table1", 4),
         ("figure3", "figure3", 5),
+        ("figure3_ganin", "figure3_ganin", 5),
         ("figure4", "table1", 4),
         ("figure5", "figure5", 3),
         ("repair", "repair", 4),

@@ -45,6 +45,44 @@ def test_the_fast_layout_is_the_ordinary_network():
     torch.testing.assert_close(model.features(images), x.flatten(1))
 
 
+def test_the_normalised_network_standardises_each_image_and_then_each_map():
+    model = dann_cnn(maps=(4, 6), normalise=True)
+    images = torch.randint(256, (5, 3, 28, 28), generator=torch.Generator().manual_seed(0)).byte()
+    images[0] = 7  # blank, so of no contrast
+    x = images / 255 - (images / 255).mean((2, 3), keepdim=True)
+    x = x / (x.std((1, 2, 3), correction=0, keepdim=True) + 0.02)
+    for convolution in (layer for layer in model.features if isinstance(layer, nn.Conv2d)):
+        x = nn.functional.max_pool2d(convolution(x), 2)
+        variance, mean = torch.var_mean(x, (0, 2, 3), correction=0, keepdim=True)
+        x = ((x - mean) / (variance + 1e-5).sqrt()).relu()
+    torch.testing.assert_close(model.features(images), x.flatten(1), atol=1e-4, rtol=0)
+
+
+class Slope(nn.Module):
+    """Two logits so far apart that the loss on class 1 has slope 1 in the parameter."""
+
+    def __init__(self):
+        super().__init__()
+        self.position = nn.Parameter(torch.zeros((), dtype=torch.float64))
+
+    def forward(self, x):
+        return (-50 - self.position).expand(len(x))
+
+
+@pytest.mark.parametrize("optimiser", ["sgd", "adam"])
+def test_each_optimiser_follows_its_schedule(optimiser):
+    model, step = DannModel(nn.Identity(), Slope(), nn.Identity()), np.arange(40)
+    recipe = DannRecipe(steps=40, reversal=0, optimiser=optimiser)
+    train_dann(model, (np.ones((4, 1)), [1] * 4), np.ones((4, 1)), recipe=recipe)
+    moves = {"sgd": np.cumsum(0.9**step) / (1 + step / 4) ** 0.75, "adam": 1 - step / 40}
+    assert model.label_head.position.item() == pytest.approx(-0.01 * moves[optimiser].sum())
+
+
+def test_an_unknown_optimiser_is_named():
+    with pytest.raises(ValueError, match="got 'Adam'"):
+        DannRecipe(optimiser="Adam")
+
+
 def test_the_mix_is_recovered_through_a_known_confusion():
     confusion, mix = np.array([[0.7, 0.2, 0.1], [0.1, 0.6, 0.3], [0.2, 0.2, 0.6]]), [0.1, 0.3, 0.6]
     assert infer_mix(confusion, np.arange(3), (mix @ confusion)[None]) == pytest.approx(mix)
