@@ -59,6 +59,22 @@ def test_the_books_records_are_runs_of_todays_full_grid(name):
     assert records["data_checksum"].nunique() == 1
 
 
+@pytest.mark.parametrize("name", ["table1", "figure3", "figure5", "repair"])
+def test_the_books_records_cover_the_grid(name):
+    file, grid, _ = EXPERIMENTS[name]
+    records = read_records(RESULTS / file)
+    for cell in grid(False):
+        wanted = {0} if name == "repair" and cell["p"] != 0.3 else {0, 1, 2}
+        assert set(matching(records, cell)["seed"]) >= wanted, cell
+
+
+def test_table1_records_are_close_to_the_papers():
+    ours = read_records(RESULTS / "table1.csv").groupby(["n", "p"])
+    theirs = paper_table1().set_index(["n", "p"])
+    for metric, aim in {"train_accuracy": 0.015, "test_accuracy": 0.03}.items():
+        assert (ours[metric].mean() - theirs[metric]).abs().mean(skipna=False) < aim
+
+
 def test_table1_records_fall_with_p():
     assert len(paper_table1()) == 30
     for table in (read_records(RESULTS / "table1.csv"), paper_table1()):
